@@ -137,12 +137,11 @@ def test_a_risk_starts_at_the_patient_s_own_entry(on_the_age_scale, capsys, tmp_
 
 
 def test_a_full_disk_leaves_the_earlier_file(patients, capsys, tmp_path, monkeypatch):
-    def write_a_part(path, text, *_, **__):
-        path.write_bytes(text[:20].encode())
+    def fill_the_disk(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     (tmp_path / "risks.csv").write_text("earlier")
     before = set(tmp_path.iterdir())
-    monkeypatch.setattr(type(tmp_path), "write_text", write_a_part)
+    monkeypatch.setattr(os, "utime", fill_the_disk)  # the last step in writing the draft
     assert main(["predict", "new.csv", "--config", "study.yml", "--out", "risks.csv"]) == 1
     assert (tmp_path / "risks.csv").read_text() == "earlier" and set(tmp_path.iterdir()) == before

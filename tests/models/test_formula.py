@@ -68,14 +68,16 @@ def test_non_linearity_and_the_curve_equal_rms(rotterdam):
     tests = model.joint_tests()
     assert tests.loc["age", "nonlinear_chisq"] == pytest.approx(expected["nonlinear"], abs=1e-5)
     assert tests["nonlinear_p"].dropna().index.tolist() == ["age"]
-    curve = model.effect_curve("age", [30, 45, 85], reference={"age": 55, "hormon": 1})
+    reference = rotterdam[0].iloc[[0]].assign(age=55, hormon=1)
+    curve = model.effects_.contrast(reference.iloc[[0, 0, 0]].assign(age=[30, 45, 85]), reference)
     for column, values in expected["curve"].items():
         np.testing.assert_allclose(curve[column], values, rtol=0, atol=1e-6)
 
 
 def test_without_a_formula_the_tests_and_curves_restate_the_summary(patients):
     model = sb.Cox().fit(*patients)
-    summary, curve = model.summary(), model.effect_curve("stage", ["I", "III"])
+    pair = patients[0].iloc[[0, 0]].assign(stage=["I", "III"])
+    summary, curve = model.summary(), model.effects_.contrast(pair, pair[:1])
     assert model.joint_tests().loc["age", "p"] == pytest.approx(summary.loc["age", "p"])
     assert np.exp(curve["upper"]).tolist() == pytest.approx([1, summary.loc["stage=III", "upper"]])
 

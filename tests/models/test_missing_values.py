@@ -8,32 +8,14 @@ import lifelines
 import numpy as np
 import pandas as pd
 import pytest
+from models.confounding import confounded
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import survbook as sb
 from survbook.models.adapters import as_survival_model
 
 KINDS, CAUSES = ["numeric", "binary", "category"], ["nothing", "age", "treatment"]
-
-
-def confounded(kind, cause, share, seed, patients):
-    """Sicker patients get a treatment that does nothing, and `share` lack their severity."""
-    random = np.random.default_rng(seed)
-    age, noise = random.normal(size=(2, patients))
-    severity = effect = 0.4 * age + np.sqrt(0.84) * noise
-    if kind != "numeric":
-        grade = np.digitize(severity, [0] if kind == "binary" else [-0.5, 0.5])
-        effect = (grade - grade.mean()) / grade.std()
-        severity = grade if kind == "binary" else pd.Categorical.from_codes(grade, [*"ABC"])
-    treated = random.random(patients) < expit(1.3 * effect)
-    death = random.exponential(8 / np.exp(0.8 * effect + 0.3 * age))
-    end = random.uniform(0, 10, patients)
-    decides = {"nothing": 0.5, "age": age > 0, "treatment": treated}[cause]
-    X = pd.DataFrame({"treated": treated, "age": age, "severity": severity})
-    X["severity"] = X["severity"].mask(random.random(patients) < share * (0.5 + decides))
-    return X, sb.outcome(death <= end, np.minimum(death, end))
 
 
 def with_means(X):

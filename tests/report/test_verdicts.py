@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from survbook.core.errors import InputError
-from survbook.report.verdicts import judge, published_claims, tally
+from survbook.report.claims import read_claims
+from survbook.report.verdicts import judge, tally
 
 ORDER = {"CASE (published)": 0.1, "Cox": 0.2, "Survival forest": 0.3, "Kaplan-Meier": 0.4}
 LEADS = dict.fromkeys(["concordance", "t_auc", "ibs", "mausc"], 0.001)
@@ -139,7 +140,7 @@ def test_a_chapters_mistake_is_named(ours, options, cause):
 
 def test_every_figure_reproduces_itself_and_every_other_claim_has_a_case_above():
     tried = {"".join(id.partition(".direction")[:2]) for id, _, _ in CASES}
-    for id, claim in published_claims().items():
+    for id, claim in read_claims().by_id.items():
         if claim["rule"] in ("digits", "within"):
             ends = np.array(claim["published"].split("–"), float)
             assert row(id, ends, repeats=500).verdict == "reproduced"

@@ -92,8 +92,6 @@ def _environment() -> dict[Path, bytes]:
 def _titled(root: Path, front: Path, title: str) -> dict[Path, str]:
     if not (title := " ".join(title.split())):
         raise InputError("--title needs some text, such as --title 'Survival analysis'.")
-    if re.search(r"<[A-Za-z/!?]", title):
-        raise InputError("The site's theme would read this title as HTML. Put a space after <.")
     settings = (root / "_config.yml").read_text("utf-8")
     others = re.sub(r"(?m)^title:.*\n(?:[ \t]+.*\n)*", "", settings)
     texts = {Path("_config.yml"): f"title: {json.dumps(title, ensure_ascii=False)}\n{others}"}

@@ -1,8 +1,6 @@
 """Risks for new patients, from a model that is refitted to a study's cohort."""
 
-import shutil
 import sys
-import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from survbook.builder.checks import check_study
+from survbook.builder.publish import write_whole
 from survbook.cohorts.load import cohort_of
 from survbook.core.cell_values import as_text
 from survbook.core.cohort import Cohort
@@ -65,10 +64,12 @@ def write_predictions(
     for note in dict.fromkeys([*notes, _meaning(type(fitted).__name__, shown, entry is not None)]):
         print(f"Note: {note}", file=sys.stderr)
     csv = to_csv(risks.reset_index(allow_duplicates=True))
-    if out:
-        _write_whole(out, csv)
-    else:
+    if not out:
         sys.stdout.write(csv)
+    elif out.exists() and not out.is_file():  # a device or a pipe
+        out.write_bytes(csv.encode())
+    else:
+        write_whole(out.resolve(), csv.encode())
 
 
 def _check_out(out: Path, inputs: list[str | Path | None]) -> None:
@@ -120,19 +121,6 @@ def _risks(
         if (rows := cells.any(axis=1)).any():
             warn(f"A risk is left blank where {reason}. See {listed_rows(X.index[rows])}.")
     return pd.DataFrame(risks, X.index, [f"risk_{as_text(float(each))}" for each in times])
-
-
-def _write_whole(path: Path, text: str) -> None:
-    """An earlier file is replaced only when the new one is complete."""
-    path = path.resolve()
-    if path.exists() and not path.is_file():  # a device or a pipe
-        path.write_text(text, "utf-8", newline="")
-        return
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        (draft := Path(folder, path.name)).write_text(text, "utf-8", newline="")
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
 
 
 def _meaning(model: str, cohort: Cohort, has_entry: bool) -> str:

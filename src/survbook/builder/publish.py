@@ -156,6 +156,13 @@ def _record(out: Path, folder: str) -> dict[str, Any]:
 
 
 def _write_record(out: Path, folder: str, record: dict[str, Any]) -> None:
-    path = out / folder / RECORD
-    _write_draft(path, json.dumps(record).encode())
-    _draft(path).replace(path)
+    write_whole(out / folder / RECORD, json.dumps(record).encode())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """An earlier file is replaced only when the new one is complete."""
+    try:
+        _write_draft(path, content)
+        _draft(path).replace(path)
+    finally:
+        _draft(path).unlink(missing_ok=True)

@@ -16,7 +16,7 @@ def landmark_rows(X: Any, y: Any, landmarks: Any, window: float) -> tuple[pd.Dat
     Parameters
     ----------
     X, y
-        start-stop rows, or one row per patient.
+        Start-stop rows, or one row per patient.
     landmarks
         The times from which to predict, on the clock of `y`.
     window
@@ -27,7 +27,7 @@ def landmark_rows(X: Any, y: Any, landmarks: Any, window: float) -> tuple[pd.Dat
     X
         The latest values known at the landmark, and a column `landmark`.
     y
-        The outcome counted from the landmark, and censored at the end of the window or at a gap in.
+        The outcome counted from the landmark, and censored at the end of the window or at a gap in
         the patient's rows. Its field `patient` keeps a patient's rows together in every split.
     """
     y = paired(X, y)

@@ -1,6 +1,6 @@
 """Splits of patients, made once and shared by every model. A patient's rows stay together."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from survbook.core.time_grid import choose_periods
 __all__ = ["TSKFold", "holdouts", "repeated_folds"]
 
 Split = tuple[np.ndarray, np.ndarray]
+INNER_FOLDS = 3
 
 
 def repeated_folds(y: Any, folds: int = 5, repeats: int = 1, seed: int | None = 0) -> list[Split]:
@@ -75,12 +76,15 @@ def _rows_of(splits: Iterator[Split], y: Any) -> list[Split]:
     ]
 
 
-def fold_numbers(splits: Iterable[Split]) -> np.ndarray:
-    """For each row, the number of the fold in which it is tested."""
-    tests = [test for _, test in splits]
-    return np.repeat(np.arange(len(tests)), list(map(len, tests)))[
-        np.argsort(np.concatenate(tests))
-    ]
+def inner_folds(
+    y: np.ndarray, period: float | None = None, n_periods: int | None = None, seed: int | None = 0
+) -> np.ndarray:
+    """Each row's fold among a model's own training patients, for its tuning or calibration."""
+    splitter = TSKFold(min(INNER_FOLDS, len(last_rows(y))), period, n_periods, 1, seed)
+    fold = np.empty(len(y), dtype=int)
+    for number, (_, test) in enumerate(splitter.split(y, y)):
+        fold[test] = number
+    return fold
 
 
 def is_label(y: Any) -> bool:

@@ -11,9 +11,8 @@ from sklearn.linear_model import RidgeCV
 from survbook.core.curves import interpolate
 from survbook.core.errors import FitWarning, InputError, check_whole, unknown, warn
 from survbook.core.expand import published_labels
-from survbook.core.outcomes import last_rows
 from survbook.core.risk_sets import event_times, last_time, product_limit
-from survbook.core.splits import TSKFold, fold_numbers
+from survbook.core.splits import inner_folds
 from survbook.core.time_grid import choose_periods
 from survbook.models.base import SurvivalModel
 from survbook.models.bbq import ABBQ, BBQ
@@ -26,7 +25,6 @@ from survbook.models.temporal_shap import TemporalShap
 from survbook.models.tuning import tuned_calibrator, tuned_classifier
 
 CALIBRATORS = {"bbq": BBQ, "abbq": ABBQ, None: None}
-INNER_FOLDS = 3
 # An event at 0.3 falls within three periods of 0.1, whichever way the computer rounds them.
 JUST_AFTER = 1 + 1e-10
 
@@ -190,11 +188,7 @@ class CASE(TemporalShap, SurvivalModel):
     @cached_property
     def fold_(self) -> np.ndarray:
         """Each training patient's inner fold, which tuning and calibration share."""
-        Z, y = self.training_
-        count = min(INNER_FOLDS, len(last_rows(y)))
-        return fold_numbers(
-            TSKFold(count, self.period, self.n_periods, 1, self.random_state).split(Z, y)
-        )
+        return inner_folds(self.training_[1], self.period, self.n_periods, self.random_state)
 
     def _held_out_scores(self, template: Any, out: np.ndarray) -> np.ndarray:
         inside = ~out[self.rows_[0]]

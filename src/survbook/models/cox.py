@@ -1,13 +1,9 @@
 """Cox's proportional hazards model and its diagnostics."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from survbook.core.errors import unknown
 from survbook.core.partial_likelihood import RiskSets, fit_cox
 from survbook.core.risk_sets import event_times, product_limit
 from survbook.models.base import SurvivalModel, proportional_survival
@@ -112,43 +108,6 @@ class Cox(SurvivalModel):
             beside the predictor itself, and are otherwise empty.
         """
         return self.effects_.joint_tests()
-
-    def effect_curve(
-        self, name: str, values: Any, reference: Mapping[str, Any] | None = None
-    ) -> pd.DataFrame:
-        """The log hazard ratio at `values` of one predictor, to a reference patient.
-
-        Parameters
-        ----------
-        name
-            A predictor.
-        values
-            A list of its values or levels.
-        reference
-            Some of the reference patient's predictors. The rest are the training mean of a number
-            and the first level of a category. The other predictors matter only if they interact
-            with this one.
-
-        Returns
-        -------
-        DataFrame
-            A row for each `value`, with the `effect`, its `se` and a 95% `lower` and `upper`.
-        """
-        inputs: Any = getattr(self.encoder_, "inputs_", self.encoder_)
-        means = dict(zip(inputs.predictors_, inputs.origin_, strict=True))
-        patient = {
-            each: means[each] if levels is None else next(iter(levels), None)
-            for each, levels in inputs.levels_.items()
-        }
-        for each in [name, *(reference or {})]:
-            if each not in patient:
-                raise unknown("predictor", each, patient)
-        base = pd.DataFrame([{**patient, **(reference or {})}])
-        varied = base.iloc[[0] * len(values)].copy()
-        varied[name] = list(values)
-        curve = self.effects_.contrast(varied, base).drop(columns="p")
-        curve.insert(0, "value", list(values))
-        return curve
 
     def schoenfeld(self) -> pd.DataFrame:
         """Scaled Schoenfeld residuals, one row per event: their trend is the coefficient's.

@@ -147,11 +147,12 @@ class FormulaEncoder(Encoder):
             yield Column(factor.text + "'" * count, values, uses, uses)
 
 
-def spline_columns(x: np.ndarray, knots: tuple[float, ...]) -> Iterator[np.ndarray]:
+def spline_columns(x: np.ndarray, knots: tuple[float, ...] | np.ndarray) -> Iterator[np.ndarray]:
     """The non-linear columns of a natural cubic spline, in the form that can be worked by hand."""
     for knot in knots[:-2]:
         before, last = knots[-2:]
-        own, second, third = (np.maximum(x - each, 0) ** 3 for each in (knot, before, last))
+        past = np.maximum(x - np.array([[knot], [before], [last]]), 0)
+        own, second, third = past * past * past  # several times as fast as a power
         tails = (second * (last - knot) - third * (before - knot)) / (last - before)
         yield (own - tails) / (last - knots[0]) ** 2
 

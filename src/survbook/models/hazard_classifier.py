@@ -9,14 +9,13 @@ from sklearn.base import clone
 
 from survbook.core.errors import warn
 from survbook.core.outcomes import patient_codes, uses
+from survbook.core.splits import INNER_FOLDS, inner_folds
 from survbook.models.classifiers import fit_weighted, positive_probability
 from survbook.models.cloglog import Cloglog, fit_reml
 from survbook.models.log_odds import LogOddsCalibration, fit_levels_and_slopes
 from survbook.models.mean_curve import calibrate_mean_curve, spread_sample
 from survbook.models.person_period import PersonPeriodModel, over_grid, with_time
 from survbook.models.probability_forest import ProbabilityForest
-
-FOLDS = 3
 
 
 class PersonPeriodClassifier(PersonPeriodModel):
@@ -50,7 +49,7 @@ class PersonPeriodClassifier(PersonPeriodModel):
         template = ProbabilityForest() if self.estimator is None else self.estimator
         rows = rows[rows["weight"] > 0]
         self.calibration_: LogOddsCalibration | None = None
-        if self.as_published or len(np.unique(patient_codes(y)[rows["patient"]])) < FOLDS:
+        if self.as_published or len(np.unique(patient_codes(y)[rows["patient"]])) < INNER_FOLDS:
             self.estimators_ = [self._train(template, Z, rows)]
         else:
             self._fit_calibrated(template, Z, y, rows)
@@ -62,18 +61,14 @@ class PersonPeriodClassifier(PersonPeriodModel):
     ) -> None:
         if isinstance(template, ProbabilityForest):
             # The mean of three forests is one forest, so they share out its trees.
-            template = clone(template).set_params(n_estimators=-(-template.n_estimators // FOLDS))
-        # Patients are dealt out in the order of their outcome, so that the folds are alike.
-        person = patient_codes(y)
-        ordered = rows.sort_values(["event", "interval"], kind="stable")["patient"]
-        dealt = pd.Series(person[ordered]).drop_duplicates(keep="last")
-        fold = np.zeros(len(Z), dtype=int)
-        fold[dealt] = np.arange(len(dealt)) % FOLDS
-        fold = fold[person]
+            template = clone(template).set_params(
+                n_estimators=-(-template.n_estimators // INNER_FOLDS)
+            )
+        fold = inner_folds(y)
         patient, interval, event, weight = (column.to_numpy() for _, column in rows.items())
         self.estimators_, held_out = [], np.empty((len(Z), self._intervals))
         training = with_even_hazards(Z, rows) if uses(y, "entry") else rows
-        for out in (fold == each for each in range(FOLDS)):
+        for out in (fold == each for each in range(INNER_FOLDS)):
             self.estimators_.append(fitted := self._train(template, Z, training[~out[patient]]))
             held_out[out] = self._scores(fitted, Z[out])
         self.calibration_ = fit_levels_and_slopes(held_out, patient, interval - 1, event, weight)
@@ -101,7 +96,7 @@ class PersonPeriodClassifier(PersonPeriodModel):
         if self.calibration_ is None:
             return next(scores)
         curves = sum(np.cumprod(1 - self.calibration_(each), axis=1) for each in scores)
-        return self.mean_curve_.hazards(np.asarray(curves) / FOLDS)
+        return self.mean_curve_.hazards(np.asarray(curves) / INNER_FOLDS)
 
     def _scores(self, fitted: Any, Z: np.ndarray) -> np.ndarray:
         def score(patient: np.ndarray, interval: np.ndarray) -> np.ndarray:

@@ -78,8 +78,8 @@ def expect(cohort: Cohort, *kinds: str, private: bool = False) -> None:
     Parameters
     ----------
     kinds
-        The outcomes that it takes: "right-censored", "competing", "entry", "start-stop" or.
-        "patient"
+        The outcomes that it takes: "right-censored", "competing", "entry", "start-stop" or
+        "patient".
     private
         Whether it shows no single patient, and so can take a private cohort.
     """

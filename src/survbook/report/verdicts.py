@@ -41,12 +41,14 @@ def judge(
         One row per claim, with `id`, `claim`, `published`, `ours`, `verdict` and `note`.
         A claim that rests on NaN or on an infinite value is `not testable`.
     """
-    rows = [_row(id, *_verdict(id, value, repeats)) for id, value in ours.items()]
-    for id, claim in published_claims().items():
+    listed = read_claims()
+    found = {id: _verdict(id, listed.of(id), value, repeats) for id, value in ours.items()}
+    for id, claim in listed.by_id.items():
         if claim["chapter"] == chapter and not id.endswith(".direction") and id not in ours:
             if "missing" not in claim:
                 raise InputError(f"Chapter {chapter} gives no value for the claim {id}.")
-            rows.append(_row(id, "", "not testable", claim["missing"]))
+            found[id] = "", "not testable", claim["missing"]
+    rows = [(id, listed.of(id)["claim"], listed.of(id)["published"], *found[id]) for id in found]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -77,20 +79,7 @@ def _count_verdicts(claims: pd.DataFrame) -> str:
     return " ".join(sentences)
 
 
-def published_claims() -> dict[str, dict[str, Any]]:
-    return read_claims().by_id
-
-
-def _claim(id: str) -> dict[str, Any]:
-    return read_claims().of(id)
-
-
-def _row(id: str, ours: str, verdict: str, note: str) -> list[str]:
-    return [id, _claim(id)["claim"], _claim(id)["published"], ours, verdict, note]
-
-
-def _verdict(id: str, value: Any, repeats: int | None) -> tuple[str, str, str]:
-    claim = _claim(id)
+def _verdict(id: str, claim: dict[str, Any], value: Any, repeats: int | None) -> tuple[str, ...]:
     if repeats is None and "repeats" in claim:
         raise InputError(f"The claim {id} rests on repeated splits. Pass their number as repeats.")
     try:

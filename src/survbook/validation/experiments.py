@@ -58,7 +58,7 @@ def evaluate(
         Models by name. Ours, scikit-survival's estimators and lifelines' regression fitters all
         work as they are.
     splits
-        (train, test) positions, from `survbook.core.splits`.
+        (train, test) positions, from `sb.splits`.
     horizon
         The time at which the AUC, the Brier score and the labels are taken.
     train

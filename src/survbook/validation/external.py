@@ -1,5 +1,6 @@
 """How well a finished model predicts for other patients, with 95% intervals."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import chndtr, chndtrinc, ndtri
 
 from survbook.core.curves import as_probabilities
 from survbook.core.errors import InputError, NoScore, warn
-from survbook.core.outcomes import field, paired
+from survbook.core.outcomes import paired
 from survbook.models.censoring_weights import check_censoring
 from survbook.validation import standard_errors
 from survbook.validation.diagnostics import at_horizon
@@ -54,9 +55,7 @@ def validate(
         raise InputError("validate takes a fitted model. For predictions, use sb.validate_risks.")
     y, horizon = checked_cohort(X, y, horizon, censoring)
     followed = before_horizon(fitted, X, y, horizon)
-    survival = ranking = survival_given(fitted, X, horizon, followed.given)
-    if np.ptp(followed.given):
-        ranking = survival_given(fitted, X, horizon, np.full(len(y), followed.start))
+    survival, ranking = followed.predict(partial(survival_given, fitted, X, horizon))
     return _with_intervals(
         scored(X, survival, followed, horizon, censoring), survival, ranking, horizon
     )
@@ -84,7 +83,7 @@ def validate_risks(
     """
     survival = 1 - as_probabilities(risk, y)
     y, horizon = checked_cohort(survival if X is None else X, y, horizon, censoring)
-    followed = FromEntry(0.0, np.arange(len(y)), y, field(y, "entry"))
+    followed = FromEntry.of(y, start=0.0)
     return _with_intervals(
         scored(X, survival, followed, horizon, censoring), survival, survival, horizon
     )

@@ -1,6 +1,7 @@
 """Predictions that start where each patient's own follow-up does, as every score needs them."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,12 +21,20 @@ class FromEntry(NamedTuple):
     y: np.ndarray  # those rows' follow-up from then on
     given: np.ndarray  # where the risk starts, for every row
 
+    @classmethod
+    def of(cls, y: np.ndarray, start: float) -> Self:
+        rows = np.flatnonzero(y["time"] > start) if start else np.arange(len(y))
+        return cls(start, rows, since(y, start), np.maximum(field(y, "entry"), start))
+
+    def predict(self, survival: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, ...]:
+        """`survival(given)` from each row's own start, and from a shared one, which ranks them."""
+        own = survival(self.given)
+        return own, survival(np.full(len(own), self.start)) if np.ptp(self.given) else own
+
 
 def from_entry(fitted: Any, X: Any, y: np.ndarray, t: float) -> FromEntry:
     """Each row's own entry or, if that is later, the first time from which the model can tell."""
-    start = _thin_stretches(fitted, X).start_for(t)
-    rows = np.flatnonzero(y["time"] > start) if start else np.arange(len(y))
-    return FromEntry(start, rows, since(y, start), np.maximum(field(y, "entry"), start))
+    return FromEntry.of(y, _thin_stretches(fitted, X).start_for(t))
 
 
 def before_horizon(fitted: Any, X: Any, y: np.ndarray, t: float) -> FromEntry:

@@ -43,11 +43,9 @@ class _Task(NamedTuple):
 
     def predictions(self, fitted: SurvivalModel) -> tuple[np.ndarray, np.ndarray]:
         """The scored rows' survival from their own entry, and their order from one start."""
-        times, rows, given = np.array([self.t]), self.among.rows, self.followed.given
-        survival = shared = fitted.curves(self.X, times, given)[rows, 0]
-        if np.ptp(given):
-            shared = fitted.curves(self.X, times, np.full(len(given), self.followed.start))[rows, 0]
-        return survival, -shared
+        times, rows = np.array([self.t]), self.among.rows
+        own, shared = self.followed.predict(lambda given: fitted.curves(self.X, times, given)[:, 0])
+        return own[rows], -shared[rows]
 
 
 def optimism(
@@ -105,10 +103,10 @@ def optimism(
     started = time.process_time()
     fitted = seeded(model, seed, repeats, only_unset=True).fit(X, y)
     followed = before_horizon(fitted, X, y, horizon)
-    survival = survival_given(fitted, X, horizon, followed.given)
-    task = _Task(X, y, horizon, followed, scored(X, survival, followed, horizon, censoring))
-    survival, ranking = task.predictions(fitted)
-    own = Measures(task.among.weights, survival, horizon, ranking)
+    survival, shared = followed.predict(partial(survival_given, fitted, X, horizon))
+    among = scored(X, survival, followed, horizon, censoring)
+    task = _Task(X, y, horizon, followed, among)
+    own = Measures(among.weights, survival[among.rows], horizon, -shared[among.rows])
     apparent = pd.Series(_scores(own), list(MEASURES))
     if jobs is None and (time.process_time() - started) * repeats < SECONDS_WORTH_WORKERS:
         jobs = 1

@@ -8,6 +8,7 @@ from survbook.core.outcomes import replaced, uses
 from survbook.core.partial_likelihood import RiskSets, fit_cox
 from survbook.core.risk_sets import event_by
 from survbook.core.weights import Weights
+from survbook.models.formula_encoder import spline_columns
 from survbook.validation.grouped_cox import GroupedCox
 
 KNOTS = [0.1, 0.5, 0.9]  # Harrell's quantiles for a spline with three knots
@@ -62,7 +63,7 @@ class Recalibration:
         if self.scale:
             columns.append((score - self.centre) / self.scale)
         if self.knots is not None:
-            columns.append(_spline_term(score, self.knots) / self.scale)
+            columns += [each / self.scale for each in spline_columns(score, self.knots)]
         return np.array(columns).T
 
     def fitted(self) -> np.ndarray:
@@ -114,14 +115,6 @@ def _spline_knots(score: np.ndarray) -> np.ndarray | None:
     knots = np.quantile(score, KNOTS)
     has_inner_value = ((score > score.min()) & (score < score.max())).any()
     return knots if has_inner_value and (np.diff(knots) > 1e-9).all() else None
-
-
-def _spline_term(score: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """The restricted cubic spline's one term, which is a straight line beyond the outer knots."""
-    first, middle, last = knots
-    past = np.maximum(score - knots[:, None], 0)
-    weights = np.array([last - middle, first - last, middle - first]) / (last - middle)
-    return weights @ (past * past * past) / (last - first) ** 2
 
 
 def _tied_share(time: np.ndarray, event: np.ndarray) -> float:

@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.special import chdtrc
 from scipy.stats import norm, rankdata
 
 from survbook.core.outcomes import field, patient_codes, uses
@@ -68,27 +66,19 @@ class LogRankTests:
         gaps = np.isnan(x)
         x = np.where(gaps, x[~gaps].mean(), x)
         total = self._sum_at_risk(x)
-        sooner, later = self._excess(x, total)
-        variance = self._covariance(x * x, total**2)
+        # A group's excess of exits has two parts: it left and others stayed, or the reverse.
+        left = np.bincount(self.step, x)
+        sooner = left * (self.staying - (total - left))
+        later = (self.leaving - left) * (total - left)
+        spread = self._sum_at_risk(x * x) - total**2 / self.at_risk
+        variance = spread * self.leaving * self.staying / (self.at_risk - 1).clip(1)
+        sooner, later, variance = (
+            self.periods @ (each / self.at_risk) for each in (sooner, later, variance)
+        )
         z = (sooner - later) / np.sqrt(variance.clip(1e-6))
         size = np.abs(z) / np.sqrt((self.periods @ self.leaving).clip(1))
         ratio = (sooner + 0.5) / (later + 0.5)  # the halves keep it finite
         return Effect(z[0], size[0], ratio[0]), Effect(z[1], size[1], ratio[1])
-
-    def compare(self, groups: np.ndarray, patient: np.ndarray | None) -> list[float]:
-        """The χ², degrees of freedom and p-value for the event, from a 0/1 row for each group."""
-        pairs = [(x, self._sum_at_risk(x)) for x in groups]
-        excess = np.array([np.subtract(*self._excess(*each))[0, 0] for each in pairs])
-        if patient is None:
-            variance = np.array(
-                [[self._covariance(a * b, s * t)[0, 0] for a, s in pairs] for b, t in pairs]
-            )
-        else:
-            parts = np.array([np.bincount(patient, self._residuals(*each)) for each in pairs])
-            variance = parts @ parts.T
-        chisq = excess @ np.linalg.pinv(variance, rcond=1e-10, hermitian=True) @ excess
-        df = int(np.linalg.matrix_rank(variance, tol=1e-9, hermitian=True))
-        return [chisq, df, chdtrc(df, chisq) if df else 1.0]
 
     def expected(self, exits: np.ndarray) -> np.ndarray:
         """How many of these exits each row's time at risk should bring, if all rows were alike."""
@@ -97,39 +87,10 @@ class LogRankTests:
         expected[self.late] -= hazard[self.last_missed]
         return expected
 
-    def _excess(self, x: np.ndarray, total: np.ndarray) -> list[np.ndarray]:
-        """A group's excess of exits has two parts: it left and others stayed, or the reverse."""
-        left = np.bincount(self.step, x)
-        sooner = left * (self.staying - (total - left))
-        later = (self.leaving - left) * (total - left)
-        return [self.periods @ (each / self.at_risk) for each in (sooner, later)]
-
-    def _covariance(self, product: np.ndarray, product_of_totals: np.ndarray) -> np.ndarray:
-        """That of two columns' excesses, from their product and that of their sums at risk."""
-        spread = self._sum_at_risk(product) - product_of_totals / self.at_risk
-        by_step = spread * self.leaving * self.staying / (self.at_risk - 1).clip(1)
-        return self.periods @ (by_step / self.at_risk)
-
-    def _residuals(self, x: np.ndarray, total: np.ndarray) -> np.ndarray:
-        """Each row's part of the excess: its own event, minus what was expected of it."""
-        share = (total / self.at_risk)[self.step]
-        expected = x * self.expected(self.event) - self.expected(self.event * share)
-        return self.event * (x - share) - expected
-
     def _sum_at_risk(self, x: np.ndarray) -> np.ndarray:
         """At each step, the sum over the rows that have entered and have not yet left."""
         waiting = np.bincount(self.last_missed, x[self.late], len(self.leaving))
         return np.cumsum((np.bincount(self.step, x) - waiting)[::-1])[::-1]
-
-
-def log_rank(y: np.ndarray, group: pd.Series) -> list[float]:
-    """The χ², degrees of freedom and p-value of a log-rank test that allows for delayed entry.
-
-    Where a patient has several rows that are not start-stop rows, the variance is a robust one.
-    """
-    patient = patient_codes(y) if uses(y, "patient") and not uses(y, "entry") else None
-    groups = pd.get_dummies(group, dtype=float).to_numpy().T
-    return LogRankTests(y, 0.05).compare(groups, patient)
 
 
 def correlation(a: np.ndarray, b: np.ndarray) -> Correlation:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from survbook.core.cohort import FEWEST, Cohort
 from survbook.core.errors import NotApplicable
-from survbook.core.late_entry import ThinStretches, since
+from survbook.core.late_entry import ThinStretches
 from survbook.core.outcomes import cause_specific, field, uses
 from survbook.core.risk_sets import event_by, standard_error
 from survbook.core.splits import repeated_folds
@@ -20,6 +20,7 @@ from survbook.report.study.context import Context
 from survbook.validation import standard_errors
 from survbook.validation.experiments import pooled, score_splits
 from survbook.validation.external import validate_risks
+from survbook.validation.from_entry import FromEntry
 from survbook.validation.measures import Measures
 
 QUICK_TO_FIT = ("cox", "glm", "kaplan_meier")
@@ -119,9 +120,8 @@ def cross_validated(context: Context, cohort: Cohort, start: float, folds: int) 
 def _predict(
     t: float, start: float, fitted: SurvivalModel, X: pd.DataFrame, y: np.ndarray
 ) -> dict[str, np.ndarray]:
-    survival = ranking = fitted.curves(X, np.array([t]), np.full(len(y), start))[:, 0]
-    if uses(y, "entry") and not uses(y, "start-stop"):
-        survival = fitted.curves(X, np.array([t]), np.maximum(y["entry"], start))[:, 0]
+    followed, times = FromEntry.of(y, start), np.array([t])
+    survival, ranking = followed.predict(lambda given: fitted.curves(X, times, given)[:, 0])
     return {"survival": survival, "ranking": ranking}
 
 
@@ -129,6 +129,6 @@ def _after(
     start: float, cohort: Cohort, t: float, survival: np.ndarray, ranking: np.ndarray
 ) -> Predictions:
     """Follow-up that ended before the risks start cannot be scored."""
-    rows = (cohort.y["time"] > start) | (start == 0)
-    later = replace(cohort, X=cohort.X[rows], y=since(cohort.y, start))
+    _, rows, y, _ = FromEntry.of(cohort.y, start)
+    later = replace(cohort, X=cohort.X.iloc[rows], y=y)
     return Predictions(later, t, survival[rows], ranking[rows])

@@ -17,22 +17,11 @@ from survbook.models.regression import shares_patients
 from survbook.report import markup, page, privacy, tables
 from survbook.report.figures.style import MOST_PANELS
 from survbook.report.study.context import Context
+from survbook.report.study.words import methods
 
 IMPUTATIONS, QUICK_IMPUTATIONS = 20, 5
 # The sampler solves a system of equations for each pattern of gaps, at every step.
 MOST_IMPUTED_COLUMNS, ROWS_PER_IMPUTED_COLUMN = 100, 5
-REFERENCES = {
-    "Cox, 1972": "D. R. Cox. Regression models and life-tables. *Journal of the Royal Statistical "
-    "Society, Series B*, 34(2):187–202, 1972.",
-    "Efron, 1977": "B. Efron. The efficiency of Cox's likelihood function for censored data. "
-    "*Journal of the American Statistical Association*, 72(359):557–565, 1977.",
-    "Grambsch and Therneau, 1994": "P. M. Grambsch and T. M. Therneau. Proportional hazards tests "
-    "and diagnostics based on weighted residuals. *Biometrika*, 81(3):515–526, 1994.",
-    "Bartlett et al., 2015": "J. W. Bartlett, S. R. Seaman, I. R. White, and J. R. Carpenter. "
-    "Multiple imputation of covariates by fully conditional specification: accommodating the "
-    "substantive model. *Statistical Methods in Medical Research*, 24(4):462–487, 2015.",
-    "Rubin, 1987": "D. B. Rubin. *Multiple Imputation for Nonresponse in Surveys*. Wiley, 1987.",
-}
 
 
 @dataclass(frozen=True)
@@ -120,14 +109,12 @@ def describe(fit: Fit) -> None:
         "by the trend in the Schoenfeld residuals (Grambsch and Therneau, 1994).",
         *_about_missing(fit),
     ]
-    methods = " ".join(sentences)
     page.say(
         f"The model is a Cox regression for the {hazard} of {fit.report.event}, with {terms}.",
         f"It has {page.count(len(fit.cox.coef_), 'coefficient')}, from {tables.size(cohort)}.",
         *_about_outcome(cohort),
     )
-    page.contribute("methods", methods)
-    page.contribute("references", *(work for cited, work in REFERENCES.items() if cited in methods))
+    methods(*sentences)
 
 
 def _about_splines(fit: Fit) -> list[str]:
@@ -193,7 +180,7 @@ def tests(fit: Fit) -> None:
             how += f", among the {MOST_PANELS} predictors with the smallest p-values"
         caption += f" {how}."
         caption += " A transformed predictor is tested on its new scale." * bool(fit.cox.formula)
-        page.contribute("methods", f"{how}.")
+        methods(f"{how}.")
     page.table(
         table.reset_index(), "cox_tests", caption, shown=shown.rename(columns=names).reset_index()
     )
