@@ -21,6 +21,7 @@ dependencies:
   - optuna >=4
   - pandas >=2.2.2,<3
   - papermill >=2.6
+  - platformdirs >=4
   - psutil
   - pyarrow
   - pygam >=0.12

@@ -1,3 +1,6 @@
+import os
+
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,14 @@ from survbook.builder import startup
 from survbook.core.outcomes import outcome
 
 startup.shorten()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    """Keeps the notebooks that the tests run out of the user's own cache."""
+    os.environ.setdefault("MPLCONFIGDIR", matplotlib.get_cachedir())  # slow to fill again
+    os.environ["XDG_CACHE_HOME"] = str(folder := tmp_path_factory.mktemp("cache"))
+    return folder
 
 
 @pytest.fixture(scope="session")

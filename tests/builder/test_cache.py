@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 from types import ModuleType
 
 import numpy as np
@@ -10,9 +11,9 @@ import pandas as pd
 import pytest
 
 import survbook as sb
-from survbook.builder import cache
-from survbook.builder.fingerprint import _module_version, fingerprint
 from survbook.builder.kernel import BuildRunner
+from survbook.files.caching import store
+from survbook.files.caching.fingerprint import _version_of, fingerprint
 from survbook.validation import parallel
 
 
@@ -173,7 +174,7 @@ def test_the_key_follows_all_that_notebook_code_uses(old, new):
 
 def test_the_key_is_the_same_in_another_kernel_and_ignores_what_is_not_used():
     moved = "# A new first line\n" + NOTEBOOK.replace("3, 0\n", "3, 1\n")
-    show = "from survbook.builder.fingerprint import fingerprint; print(fingerprint(work))"
+    show = "from survbook.files.caching.fingerprint import fingerprint; print(fingerprint(work))"
     done = subprocess.run([sys.executable, "-c", moved + show], capture_output=True, text=True)
     assert done.stdout.strip() == key_of(NOTEBOOK), done.stderr
 
@@ -185,29 +186,56 @@ def test_what_cannot_be_described_has_no_key():
 
 
 def test_a_users_own_module_is_part_of_the_key(tmp_path, monkeypatch):
+    def keys_in_a_new_kernel():
+        monkeypatch.setattr(store, "STARTED", time.time())
+        _version_of.cache_clear()
+        return keys()
+
+    def keys():
+        return fingerprint(module.Model()), fingerprint(module), fingerprint(imports_it)
+
+    def imports_it():
+        import my_model
+
+        return my_model
+
     monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "my_model.py").write_text("class Model: pass\n")
-    module = __import__("my_model")
-    before = fingerprint(module.Model()), fingerprint(module)
+    (tmp_path / "my_model.py").write_text("class Model: pass\nloaded = [1]\n")
+    module = imports_it()
+    seen = keys_in_a_new_kernel()
+    module.loaded = [2]
+    seen += keys()
+    time.sleep(0.05)  # a file's clock is coarser than Python's
     (tmp_path / "my_model.py").write_text("class Model: changed = True\n")
-    _module_version.cache_clear()
-    assert len({None, *before, fingerprint(module.Model()), fingerprint(module)}) == 5
+    assert keys() == (None, None, None)
+    assert len({None, *seen, *keys_in_a_new_kernel()}) == 10
     del sys.modules["my_model"]
 
 
+def test_a_call_that_reads_a_file_is_not_stored(new_kernel, fits, tmp_path):
+    for number in (1, 2):
+        new_kernel()
+        (tmp_path / "table.csv").write_text(f"x\n{number}\n")
+        [table] = sb.parallel_map(lambda path: pd.read_csv(path), [str(tmp_path / "table.csv")])
+        assert table["x"].item() == number
+        # A cohort that comes with survbook or a library is covered by their versions.
+        sb.parallel_map(lambda c: sb.Cox().fit((c := sb.load_cohort(c)).X, c.y), ["veteran"])
+    assert len(fits) == 1
+
+
 def test_the_version_follows_the_code_that_computes_and_the_libraries(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
+    monkeypatch.setattr(store, "PACKAGE", tmp_path)
     monkeypatch.syspath_prepend(tmp_path / "report/site-packages")
-    versions = [cache.computation_version.__wrapped__()]
+    versions = [store.computation_version.__wrapped__()]
     for name in ("report/figure.py", "models/cox.py", "report/site-packages/numpy-9.dist-info"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("new")
-        versions.append(cache.computation_version.__wrapped__())
+        versions.append(store.computation_version.__wrapped__())
     assert versions[0] == versions[1] and len(set(versions)) == 3
 
 
 def test_only_our_outdated_folders_are_removed(tmp_path):
     for name in ("0123456789abcdef", "mine"):
         (tmp_path / name).mkdir()
-    cache.Store(tmp_path).remove_outdated()
+    store.Store(tmp_path).remove_outdated()
     assert [path.name for path in tmp_path.iterdir()] == ["mine"]

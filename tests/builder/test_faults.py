@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from survbook.builder.cache import PACKAGE
 from survbook.cli import main
+from survbook.files.paths import PACKAGE
 
 # It lies beside the notebook, and writes a line to the log for every fit.
 SLOW_MODEL = """

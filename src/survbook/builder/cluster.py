@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
-from survbook.builder.cache import code_version
 from survbook.core.errors import InputError
+from survbook.files.caching.store import code_version
 
 SECONDS_TO_CONNECT, SECONDS_FOR_A_WORKER = 4, 15
 

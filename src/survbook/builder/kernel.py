@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,8 @@ from typing import Any
 from joblib import parallel_config
 
 from survbook.builder import startup
-from survbook.builder.cache import Store
 from survbook.builder.cluster import connect
-from survbook.builder.fingerprint import fingerprint
+from survbook.files.caching.runner import StoringRunner
 from survbook.validation import parallel
 
 # The environment variable that holds BuildRunner's arguments, as JSON.
@@ -25,37 +23,14 @@ def load_ipython_extension(shell: Any) -> None:
     parallel.runner = BuildRunner(**json.loads(os.environ[SETTINGS]))
 
 
-class BuildRunner(parallel.Runner):
-    """Stores each result as it arrives. `files` is the version of what a call may read."""
+class BuildRunner(StoringRunner):
+    """A build's cache lies with its results, so it may hold those of a private file too."""
 
-    shows_progress = False
+    shows_progress, takes_private = False, True
 
     def __init__(self, cache: str, files: str | None, jobs: int, scheduler: str | None) -> None:
-        self.store, self.files = Store(Path(cache)), files
+        super().__init__(Path(cache), files)
         self.jobs, self.scheduler = jobs, scheduler
-        self.times_asked: Counter[str] = Counter()
-
-    def run(
-        self, function: Callable[[Any], Any], items: dict[int, Any], jobs: int | None, label: str
-    ) -> Iterator[tuple[int, bytes]]:
-        work = fingerprint(self.files, function)
-        keys = {position: self._key(work, item) for position, item in items.items()}
-        waiting = {}
-        for position, item in items.items():
-            if stored := self.store.get(keys[position]):
-                yield position, stored
-            else:
-                waiting[position] = item
-        for position, result in super().run(function, waiting, jobs, label):
-            self.store.put(keys[position], result)
-            yield position, result
-
-    def _key(self, work: str | None, item: Any) -> str | None:
-        """A repeated call gets a key of its own, since without a seed its result would differ."""
-        if not (call := work and fingerprint(work, item)):
-            return None
-        self.times_asked[call] += 1
-        return f"{call}-{self.times_asked[call]}"
 
     @contextmanager
     def workers(self, jobs: int | None) -> Iterator[None]:

@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 from joblib import cpu_count
 from sphinx.util.console import strip_colors
 
-from survbook.builder import cache
 from survbook.builder.checks import check_study
 from survbook.builder.cluster import connect
 from survbook.builder.contents import Contents
@@ -28,6 +27,7 @@ from survbook.builder.site import write_extras, write_site
 from survbook.builder.source import Chapter
 from survbook.cohorts.load import cohort_of
 from survbook.core.errors import BuildError, InputError
+from survbook.files.caching.store import Store, files_version
 from survbook.files.study import Study
 from survbook.report.claims import read_claims
 
@@ -78,8 +78,8 @@ def build(
         contents = Contents(edition.root)
         made = [stage / STUDY, stage / SITE, *(stage / PAGES).rglob("*")]
         source = [edition.root / name for name in contents.used_by(contents.pages)]
-        version = cache.files_version(stage, made) + cache.files_version(edition.root, source)
-        version += cache.files_version(root, root.glob("book/_static/*"))  # the report's too
+        version = files_version(stage, made) + files_version(edition.root, source)
+        version += files_version(root, root.glob("book/_static/*"))  # the report's too
         version += inputs.code + store.folder.name + "pdf" * pdf
         if not describe:
             (stage / STUDY).unlink()
@@ -113,7 +113,7 @@ def _run(
     inputs: Inputs,
     out: Path,
     stage: Path,
-    store: cache.Store,
+    store: Store,
     jobs: int,
     scheduler: str | None,
 ) -> list[Chapter]:
@@ -143,10 +143,10 @@ def _jupyter_book(root: Path, stage: Path) -> None:
 
 
 @contextmanager
-def _workplace(out: Path) -> Iterator[tuple[Path, cache.Store]]:
+def _workplace(out: Path) -> Iterator[tuple[Path, Store]]:
     """An empty stage and the cache, for one build at a time."""
     private = out.resolve() / ".survbook"
-    stage, store = private / "stage", cache.Store(private / "cache")
+    stage, store = private / "stage", Store(private / "cache")
     with _lock(private):
         shutil.rmtree(stage, ignore_errors=True)
         # Windows keeps a folder in which a killed build's worker still runs.

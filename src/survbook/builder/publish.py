@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from survbook.builder.cache import files_version
 from survbook.core.errors import InputError
+from survbook.files.caching.store import files_version
 from survbook.files.study import Study
 
 FOLDERS = ("html", "notebooks", "results", "figures")

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import nbformat
 
-from survbook.builder import cache, kernel
+from survbook.builder import kernel
 from survbook.builder.edition import Edition
 from survbook.builder.execute import Kernels
-from survbook.builder.fingerprint import fingerprint
 from survbook.builder.progress import Progress
 from survbook.builder.shown_cells import prepare_to_publish, with_prose_of
 from survbook.builder.source import Chapter
 from survbook.core.errors import BuildError
+from survbook.files.caching.fingerprint import fingerprint
+from survbook.files.caching.store import Store, code_version, files_version
 from survbook.files.reading.files import check_file
 from survbook.files.study import FILES, read_study
 from survbook.report.claims import BOOK, read_claims
@@ -69,15 +70,15 @@ class Inputs:
         study, data = self.study, []
         for file in filter(None, (getattr(study, name) for name in FILES)):
             check_file(path := Path(file))
-            data.append(cache.files_version(path.parent, [path]))
+            data.append(files_version(path.parent, [path]))
         if study.needs_its_file:
             options = vars(replace(study, only=[], title=None))
             data += [value for name, value in options.items() if name not in FILES]
         modules = (path for path in self.beside.rglob("*") if path.suffix not in (".ipynb", ".md"))
-        named = "".join(cache.files_version(each.parent, [each]) for each in self._named_files())
+        named = "".join(files_version(each.parent, [each]) for each in self._named_files())
         return (
-            cache.code_version(presentation=True),
-            cache.files_version(self.beside, modules) + named,
+            code_version(presentation=True),
+            files_version(self.beside, modules) + named,
             fingerprint(data, bool(study.srtr)),
         )
 
@@ -86,7 +87,7 @@ def run_chapters(
     chapters: list[Chapter],
     inputs: Inputs,
     folder: Path,
-    store: cache.Store,
+    store: Store,
     jobs: int,
     scheduler: str | None,
 ) -> list[Chapter]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -73,6 +73,10 @@ class Cohort:
     layout: Any = field(default=None, repr=False)  # how its file was read, for `read_like`
     # Settings that a paper fixed for this cohort, such as its horizon.
     protocol: dict[str, Any] = field(default_factory=dict, repr=False)
+    any_private: ClassVar[bool] = False  # whether this process has held a private cohort
+
+    def __post_init__(self) -> None:
+        Cohort.any_private |= self.private
 
     def label(self, column: str, unit: bool = False) -> str:
         """The name under which a column appears in the book.

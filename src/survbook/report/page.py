@@ -5,20 +5,27 @@ An output that the build also needs carries it in its metadata, so a notebook wr
 
 import base64
 import io
+import os
 import warnings
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from IPython import get_ipython
 from IPython.display import display
 from matplotlib.figure import Figure
+from platformdirs import user_cache_path
 
 from survbook.core.cohort import Cohort
 from survbook.core.errors import FitWarning, NotApplicable
 from survbook.core.outcomes import kind_of
+from survbook.files.caching.runner import StoringRunner
 from survbook.report import markup, privacy, tables
+from survbook.report.claims import BOOK
 from survbook.report.markup import count, duration, listed, number, p_equals, span, text
 from survbook.report.parameters import check_injected
+from survbook.validation import parallel
 
 __all__ = [
     "start",
@@ -57,9 +64,22 @@ KINDS = {
 }
 
 
-def start() -> None:
-    """Check the parameters. From here on, a fit's warning is a note on the page."""
+def start(cache: bool = True) -> None:
+    """Check the parameters. From here on, a fit's warning is a note on the page.
+
+    Parameters
+    ----------
+    cache
+        Whether a notebook outside a build keeps its experiments' results in your cache folder.
+        None is kept once it has read a private cohort. Pass False if you load private data in
+        another way, such as with pandas.
+    """
     check_injected()
+    if get_ipython() and BOOK not in os.environ:
+        parallel.runner = parallel.Runner()
+        # Marking must not use what another student's code has stored.
+        if cache and "NBGRADER_EXECUTION" not in os.environ:
+            _keep_results(user_cache_path("survbook", appauthor=False))
     usual = warnings.showwarning
 
     def show(message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
@@ -70,6 +90,15 @@ def start() -> None:
 
     warnings.showwarning = show
     warnings.filterwarnings("ignore", "IProgress not found")  # optuna's, for a bar never shown
+
+
+def _keep_results(folder: Path) -> None:
+    parallel.runner = runner = StoringRunner(folder)
+    runner.store.remove_outdated()
+    say(
+        f"*Experiments are kept in {text(folder)}, so that a second run is quick. You can delete",
+        "that folder at any time. Nothing is kept for a private cohort.*",
+    )
 
 
 def expect(cohort: Cohort, *kinds: str, private: bool = False) -> None:
@@ -222,7 +251,8 @@ def figure(drawn: Figure, caption: str, alt: str, front: bool = False, name: str
         f"<figcaption>{escape(caption)}</figcaption></figure>"
     )
     drawn.set_layout_engine("none")  # the first drawing has laid it out, which is the slow part
-    files = {kind: _saved(drawn, kind, dpi=300) for kind in ("pdf", "png")}
+    kinds = ("pdf", "png") if BOOK in os.environ else ()  # only a build saves the files
+    files = {kind: _saved(drawn, kind, dpi=300) for kind in kinds}
     extra = {"front": True} if front else {}
     _show("text/html", html, figure=name, caption=caption, files=files, **extra)
 

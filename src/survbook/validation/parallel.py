@@ -51,8 +51,9 @@ def parallel_map(
     -----
     Each call works on its own copy of the item and of the variables that the function uses. It
     must therefore return what it finds, and take any random numbers from a seed of its own.
-    Its warnings are repeated here. A build stores each result, and reuses it for as long as the
-    function's code, those variables and the item stay the same.
+    Its warnings are repeated here. A chapter stores each result, and reuses it for as long as the
+    function's code, those variables and the item stay the same. A call that opens a file of yours
+    is not stored.
     """
     if _inside_a_call.get():  # the other cores are already busy
         return [function(item) for item in items]
@@ -76,6 +77,17 @@ class Runner:
         self, function: Callable[[Any], Any], items: dict[int, Any], jobs: int | None, label: str
     ) -> Iterator[tuple[int, bytes]]:
         """Each item's position with its packed result, as soon as that is ready."""
+        return self.dispatch(call, function, items, jobs, label)
+
+    def dispatch(
+        self,
+        caller: Callable[..., Any],
+        function: Callable[[Any], Any],
+        items: dict[int, Any],
+        jobs: int | None,
+        label: str,
+    ) -> Iterator[Any]:
+        """What `caller`, which takes the arguments of `call`, returns for each item."""
         if not items:
             return
         classes = _notebook_classes()
@@ -85,7 +97,7 @@ class Runner:
             work = pack(function)
             # With the data inside the callable, a cluster can redo the work of a lost worker.
             calls = (
-                delayed(partial(_call, position, work, pack(item), classes))()
+                delayed(partial(caller, position, work, pack(item), classes))()
                 for position, item in items.items()
             )
             yield from tqdm(
@@ -112,7 +124,7 @@ class Runner:
         return effective_n_jobs(None) == 1
 
 
-# A build puts its own here, which stores the results and can use a cluster.
+# A chapter or a build puts its own here, which stores the results.
 runner = Runner()
 
 
@@ -124,7 +136,7 @@ def _prepare_worker() -> None:
     gc.freeze()  # the libraries stay loaded, so the garbage collector need not search them
 
 
-def _call(position: int, function: bytes, item: bytes, classes: set[str]) -> tuple[int, bytes]:
+def call(position: int, function: bytes, item: bytes, classes: set[str]) -> tuple[int, bytes]:
     work, argument = _unpack(function), _unpack(item)
     token = _inside_a_call.set(True)
     try:

@@ -48,12 +48,12 @@ def read_like(
         patients.select_as_first()
         patients.clean_as_first()
         columns = take_outcome(patients, layout.outcome, layout.roles, layout.skip_incomplete)
-        cohort = read_outcome(patients, columns, layout, first.time_unit)
+        cohort = read_outcome(patients, columns, layout, first.time_unit, first.private)
         patients.compare_follow_up(cohort.y)
         X = carried_forward(patients.predictors_as_first(), cohort.y, patients.notes)
     key = columns.get("patient") or patients.identifier or patient_key(patients.unused)
     cohort = replace(cohort, name="validation", title="the validation cohort")
-    cohort = replace(cohort, event_name=first.event_name, private=first.private)
+    cohort = replace(cohort, event_name=first.event_name)
     return replace(cohort, X=X, ids=patient_ids(key), labels=first.labels, units=first.units)
 
 

@@ -1,5 +1,7 @@
 """The columns that hold a file's outcome, checked row by row and packed as `y`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -95,7 +97,11 @@ def _refuse_incomplete(lacking: dict[Column, np.ndarray], rows: np.ndarray, skip
 
 
 def read_outcome(
-    patients: PatientTable, columns: OutcomeColumns, layout: Layout, time_unit: str | None
+    patients: PatientTable,
+    columns: OutcomeColumns,
+    layout: Layout,
+    time_unit: str | None,
+    private: bool,
 ) -> Cohort:
     """The patients of either file as a cohort with no predictors yet, by the stored codes."""
     status, other = columns["event"], columns.get("competing_event")
@@ -110,7 +116,7 @@ def read_outcome(
         notes.append(f"In {other.name!r}, the competing event is {listed}.")
     cohort = _timed(patients, columns, roles, time_unit, layout.skip_incomplete)
     patients.notes += notes
-    return cohort
+    return replace(cohort, private=private)
 
 
 def _timed(
@@ -181,7 +187,6 @@ def _timed(
         pd.DataFrame(index=range(len(y))),
         y,
         time_unit=unit,
-        private=True,
         notes=patients.notes,
         exclusions=steps if len(steps) > 1 else None,
         rows=pd.Series(status.rows),

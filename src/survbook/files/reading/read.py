@@ -160,7 +160,7 @@ def read_cohort(
         orders=patients.orders,
         code_page=patients.code_page,
     )
-    cohort = read_outcome(patients, columns, layout, time_unit)
+    cohort = read_outcome(patients, columns, layout, time_unit, private=not public)
 
     one_each = last_rows(cohort.y) if patient else None
     forms, key = decide_forms(patients, drop, categorical, keep, one_each)
@@ -173,7 +173,7 @@ def read_cohort(
     layout = replace(
         layout, forms=layout.forms | forms, identifier=identifier, clock=patients.clock
     )
-    cohort = replace(cohort, X=X, ids=patient_ids(key), layout=layout, private=not public)
+    cohort = replace(cohort, X=X, ids=patient_ids(key), layout=layout)
     cohort = replace(cohort, event_name=event_name or cohort.event_name)
     if validation_data is None:
         return cohort

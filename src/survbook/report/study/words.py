@@ -26,7 +26,7 @@ MEASURE_NAMES = {
 
 def begin(study_path: str | Path) -> Context:
     """Start a part. A fit's warnings can count single patients, so it shows none of them."""
-    page.start()
+    page.start(cache=False)
     warnings.simplefilter("ignore", FitWarning)
     context = load(study_path)
     software = f"survbook {version('survbook')} with the random seed {context.seed}"

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,7 @@ from survbook.files.paths import PACKAGE
 
 # Changing how results look, or how the book is built, changes no fit.
 PRESENTATION = ("report", "builder", "cli.py", "_book")
+STARTED = time.time()
 
 
 class Store:
@@ -32,7 +34,7 @@ class Store:
     def put(self, key: str | None, content: bytes) -> None:
         if key is None:
             return
-        self.folder.mkdir(parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(dir=self.folder, suffix=".draft")
         try:
             with open(handle, "wb") as file:
@@ -56,12 +58,28 @@ def files_version(root: Path, paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
+def edited_since_start(paths: Iterable[Path]) -> bool:
+    """Whether this process may have loaded an earlier version of any of these files."""
+    return any(not path.exists() or STARTED < path.stat().st_mtime <= time.time() for path in paths)
+
+
+def is_library(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def _package_files(skipped: Iterable[str]) -> list[Path]:
+    tops = (top for top in PACKAGE.iterdir() if top.name not in skipped)
+    files = (path for top in tops for path in (top, *top.rglob("*")))
+    return [path for path in files if path.is_file() and "__pycache__" not in path.parts]
+
+
+@cache
+def computing_files() -> list[Path]:
+    return _package_files(PRESENTATION)
+
+
 def code_version(presentation: bool = False) -> str:
-    skipped = ("_book",) if presentation else PRESENTATION
-    files = (
-        path for path in PACKAGE.rglob("*") if path.relative_to(PACKAGE).parts[0] not in skipped
-    )
-    return files_version(PACKAGE, files)
+    return files_version(PACKAGE, _package_files(["_book"] if presentation else PRESENTATION))
 
 
 @cache
