@@ -273,3 +273,10 @@ def test_tiny_tied_and_separated_cohorts_still_give_curves(model, seed):
 def test_a_bad_outcome_is_refused(model, y, cause):
     with pytest.raises(sb.InputError, match=cause):
         model.fit([[1], [2]], y)
+
+
+@pytest.mark.parametrize("kind", [sb.Cox, sb.PersonPeriodGLM, sb.BoostedHazard])
+def test_patients_with_the_same_predictors_tie_exactly(kind, heart):
+    model = kind().fit(heart.X, heart.y)
+    for patient in range(20):
+        assert np.ptp(model.predict(heart.X.iloc[[patient] * 7])) == 0

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from lifelines import LogLogisticAFTFitter
 from scipy.special import expit, logit
 
 import survbook as sb
 from survbook.core.outcomes import outcome
 from survbook.core.risk_sets import event_by
 from survbook.core.weights import weights_over
+from survbook.models.log_logistic import LogLogistic
 from survbook.models.stacking import BrierTarget, stacking_weights
 
 TIMES = np.arange(1.0, 13)
@@ -93,3 +95,12 @@ def test_the_three_states_stay_coherent_after_the_slope():
     assert np.diff(states[..., 1:], axis=1).min() > -1e-12
     assert states[..., 1] == pytest.approx(1 - ensemble.predict_survival(X, times))
     assert states[:, -1, 2].mean() == pytest.approx(y["competing"].mean(), abs=0.04)
+
+
+def test_the_log_logistic_member_equals_lifelines_without_its_penalty(monkeypatch, heart):
+    monkeypatch.setattr("survbook.models.log_logistic.PENALTY", 1e-7)
+    X, y, times = heart.X[["age", "ejection_fraction"]], heart.y, [10, 100, 250]
+    fitter = LogLogisticAFTFitter().fit(X.assign(time=y["time"], event=y["event"]), "time", "event")
+    ours = LogLogistic().fit(X, y).predict_survival(X, times)
+    assert ours == pytest.approx(fitter.predict_survival_function(X, times).T.to_numpy(), abs=1e-3)
+    assert np.ptp(ours[:, 1]) > 0.5  # one curve for everyone would not pass

@@ -42,6 +42,11 @@ def maximise(
     raise ArithmeticError("Newton's method did not converge.")
 
 
+def linear_predictor(matrix: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    """`matrix @ coef` would round equal rows differently, and so break the ties between them."""
+    return (matrix * coef).sum(axis=1)
+
+
 def cross_product(matrix: np.ndarray, weight: np.ndarray | float) -> np.ndarray:
     """The matrix's transpose times itself, with a weight on each row."""
     if np.min(weight) < 0:

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from survbook.core.errors import InputError, check_whole, unknown, warn
 from survbook.core.expand import crude_hazards
 from survbook.core.names import as_list
+from survbook.core.newton import linear_predictor
 from survbook.models.cloglog import Cloglog, fit_reml
 from survbook.models.person_period import PersonPeriodModel
 from survbook.models.regression import (
@@ -105,7 +106,7 @@ class PersonPeriodGLM(PersonPeriodModel):
         return design
 
     def _risk(self, Z: np.ndarray) -> np.ndarray:
-        return self._design(Z) @ self.coef_
+        return linear_predictor(self._design(Z), self.coef_)
 
     def _hazards(self, Z: np.ndarray) -> np.ndarray:
         return self.rule_(self._design(Z))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from survbook.core.newton import RIDGE, Derivatives, cross_product, maximise
+from survbook.core.newton import RIDGE, Derivatives, cross_product, linear_predictor, maximise
 
 MOST_LOG_PENALTY = 25
 
@@ -111,7 +111,7 @@ class HazardRule(NamedTuple):
 
     def __call__(self, design: np.ndarray) -> np.ndarray:
         hazards = np.tile(self.crude, (len(design), 1))
-        rate = np.exp(np.minimum((design @ self.coef)[:, None] + self.levels, 700))
+        rate = np.exp(np.minimum(linear_predictor(design, self.coef)[:, None] + self.levels, 700))
         hazards[:, self.modelled] = -np.expm1(-rate)
         return hazards
 

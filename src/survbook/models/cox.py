@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from survbook.core.newton import linear_predictor
 from survbook.core.partial_likelihood import RiskSets, fit_cox
 from survbook.core.risk_sets import event_times, product_limit
 from survbook.models.base import SurvivalModel, proportional_survival
@@ -74,7 +75,7 @@ class Cox(SurvivalModel):
         self.drift_ = clock @ self.residuals_, spread
 
     def _risk(self, Z: np.ndarray) -> np.ndarray:
-        return Z @ self.coef_
+        return linear_predictor(Z, self.coef_)
 
     def _survival(self, Z: np.ndarray, times: np.ndarray) -> np.ndarray:
         return proportional_survival(self._risk(Z) - self.shift_, self.baseline_.at(times))

@@ -23,6 +23,7 @@ from survbook.models.case import CASE
 from survbook.models.censoring_weights import follow_up_weights
 from survbook.models.cox import Cox
 from survbook.models.encoder import Encoder, as_frame
+from survbook.models.log_logistic import LogLogistic
 from survbook.models.log_odds import LogOddsCalibration
 from survbook.models.stacking import BrierTarget, stacking_slope, stacking_weights, stretch
 from survbook.models.survival_forest import SurvivalForest
@@ -31,6 +32,8 @@ FOLDS = 4
 ENOUGH_HELD_OUT = 2000
 # With fewer events, CASE adds time and no accuracy.
 EVENTS_FOR_CASE = 1000
+# The forest takes most of the time, and its weight needs fewer trees than its curves do.
+FOREST, TREES, TREES_IN_A_FOLD = "Survival forest", 150, 40
 
 
 class Ensemble(SurvivalModel):
@@ -44,9 +47,10 @@ class Ensemble(SurvivalModel):
     Parameters
     ----------
     models
-        Models by name; by default `Cox`, `BoostedHazard`, `SurvivalForest` and `CASE`. Cox needs
-        three events for each coefficient, and CASE needs 1,000 events. scikit-survival's estimators
-        and lifelines' regression fitters can be among them.
+        Models by name; by default `Cox`, `BoostedHazard`, a log-logistic regression,
+        `SurvivalForest` and `CASE`. The two regressions need three events for each coefficient, and
+        CASE needs 1,000 events. scikit-survival's estimators and lifelines' regression fitters can
+        be among them.
     random_state
         Seed of the folds and of the default models.
 
@@ -94,7 +98,9 @@ class Ensemble(SurvivalModel):
         models: dict[str, Any] = {"Cox": Cox()} if events >= 3 * _coefficients(X) else {}
         models["Boosted hazard"] = BoostedHazard(random_state=self.random_state)
         if not uses(y, "entry"):
-            models["Survival forest"] = SurvivalForest(150, leaf, "sqrt", self.random_state)
+            if "Cox" in models:
+                models["Log-logistic"] = LogLogistic()
+            models[FOREST] = SurvivalForest(TREES, leaf, "sqrt", self.random_state)
             if events >= EVENTS_FOR_CASE:
                 models["CASE (corrected)"] = CASE(random_state=self.random_state)
         return models
@@ -102,6 +108,9 @@ class Ensemble(SurvivalModel):
     def _stack(
         self, templates: Mapping[str, Any], X: pd.DataFrame, y: np.ndarray, times: np.ndarray
     ) -> None:
+        if not self.models and FOREST in templates:
+            smaller = clone(templates[FOREST]).set_params(n_estimators=TREES_IN_A_FOLD)
+            templates = {**templates, FOREST: smaller}
         curves, tested, fold = self._out_of_fold(templates, X, y)
         # A time can be scored if someone is under observation after it.
         times = times[at_risk(y[tested], np.nextafter(times, np.inf)) > 0]

@@ -9,7 +9,7 @@ from survbook.models.log_odds import LogOddsCalibration, fit_levels
 
 # The pulls toward equal weights and a slope of 1, in units of the score's noise, which falls as
 # events grow.
-SHRINKAGE, SLOPE_SHRINKAGE = 1.0, 3.0
+SHRINKAGE, SLOPE_SHRINKAGE = 3.0, 3.0
 SLOPE_RANGE = (0.5, 2)
 
 
