@@ -56,4 +56,5 @@ parts:
           - file: book/guide/api/pages
           - file: book/guide/api/figures
       - file: book/guide/speed
+      - file: book/guide/benchmark
       - file: book/guide/architecture

@@ -1,7 +1,7 @@
 """Our models among the learners of Burk et al. (arXiv:2406.04098), on their data sets and folds.
 
 pip install rdata
-python benchmarks/burk.py REPOSITORY [--out notebooks/data/burk.csv]
+python benchmarks/burk.py REPOSITORY [--out src/survbook/report/burk.csv]
 
 REPOSITORY is a clone of slds-lmu/paper_2023_survival_benchmark at commit 68e5563. Our models have
 their default settings. Each score is compared with the learners that were tuned for it.
@@ -136,7 +136,10 @@ def their_scores(repository):
     table = table.rename(columns=names).assign(split=table["iteration"].astype(int) - 1)
     for measure in SIGNS:
         table[measure] = table[measure].where(table["tune_measure"].str.contains(measure))
-    return table.astype({"data": str, "model": str})
+    table = table.astype({"data": str, "model": str})
+    table["model"] = table["model"].replace("GAM", "Cox GAM")
+    assert not table["model"].isin(MODELS).any(), "Their learners need other names than ours."
+    return table
 
 
 def reproduce(repository, theirs):
@@ -209,6 +212,6 @@ if __name__ == "__main__":
     if options.folds:
         ours.to_csv(options.folds, index=False)
     if options.out:
-        command = f"python benchmarks/burk.py REPOSITORY --out {options.out.as_posix()}"
+        command = "python benchmarks/burk.py REPOSITORY --out FILE"
         made = f"# Made by survbook {version('survbook')} with: {command}\n"
         options.out.write_text(made + table.to_csv(index=False), "utf-8")

@@ -72,6 +72,13 @@ def test_what_it_says_of_the_scores():
     common = tables["leakage_common_form"].set_index("version")["mean"]
     assert common["Survival model, at the horizon"] < common["Survival model, event label"]
     assert common["Survival model, at the horizon"] < common["Event label, without it"].min()
+    # With a quarter of the splits, the leak must still stand far above their Monte Carlo error.
+    forms = tables["leakage_common_form"].set_index(["version", "model"])
+    gain = (
+        forms.loc["Event label, with follow-up"]["mean"]
+        - forms.loc["Event label, without it"]["mean"]
+    )
+    assert gain.min() > 5 * (forms["sd"] / forms["splits"] ** 0.5).max()
     claims = tables["claims_leakage"].set_index("id")
     for id in ["H8.auc", "H8.accuracy", "H8.mcc"]:
         ours, published = (float(claims.loc[id, c].split("–")[0]) for c in ["ours", "published"])

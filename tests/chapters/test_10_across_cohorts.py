@@ -117,3 +117,23 @@ def test_what_it_says_of_the_audit():
         ("hdfail", "type"),
     }
     assert [name for name, each in found if each.kind == "repeated_patients"] == ["whas500"]
+
+
+def test_what_it_says_of_the_benchmark_of_burk_et_al(chapter):
+    table = chapter.names["burk"].set_index(["subset", "measure", "model"]).sort_index()
+    for measure, learners in {"isbs": 17, "harrell_c": 21}.items():
+        every = table.loc["all", measure]
+        rank = every["mean_rank"]
+        assert (len(every), every["ours"].sum()) == (learners + 6, 6)
+        assert rank.mean() == pytest.approx((len(every) + 1) / 2, abs=0.01)
+        assert list(rank.nsmallest(2).index) == ["Ensemble", "Boosted hazard"]
+        assert (every["behind_lower"].drop("Ensemble") > 0).all()
+        assert rank["CASE (corrected)"] == pytest.approx(rank["CPH"], abs=0.5)
+        assert rank["CASE (published)"] > rank["CPH"] + 4
+        for subset in ("held out", "clean"):
+            assert table.loc[subset, measure]["mean_rank"].idxmin() == "Ensemble"
+    untouched = table.loc["untouched"]
+    assert set(untouched["data_sets"]) == {8}
+    assert untouched.loc["isbs", "mean_rank"].idxmin() == "Ensemble"
+    assert list(untouched.loc["harrell_c", "mean_rank"].nsmallest(2).index) == ["CPH", "Ensemble"]
+    assert (untouched.xs("CPH", level="model")["behind_lower"] < 0).all()

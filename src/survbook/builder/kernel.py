@@ -20,6 +20,7 @@ SETTINGS = "SURVBOOK_KERNEL"
 
 def load_ipython_extension(shell: Any) -> None:
     startup.shorten()
+    parallel.reuse_memory()
     parallel.runner = BuildRunner(**json.loads(os.environ[SETTINGS]))
 
 

@@ -102,9 +102,10 @@ def run_chapters(
     keys = {chapter.name: inputs.key(chapter) for chapter in chapters}
     finished = {name: store.get(key) for name, key in keys.items()}
     at_once = min(jobs, CHAPTERS_AT_ONCE)
-    # The book's own quick fits take less time than starting workers, so chapters share the cores.
+    # Workers are slow to start, so chapters that are many or brief only get their share of them.
     is_brief = inputs.study.quick and not inputs.study.has_own_cohort
-    workers = jobs // at_once if is_brief else jobs
+    are_many = list(finished.values()).count(None) > 2 * at_once
+    workers = jobs // at_once if is_brief or are_many else jobs
     running = {"cache": str(store.folder.parent), "jobs": workers, "scheduler": scheduler}
     kernels, progress = Kernels(folder), Progress(len(chapters))
 

@@ -128,10 +128,13 @@ class Runner:
 runner = Runner()
 
 
-def _prepare_worker() -> None:
-    # Once it has freed a block this large, Linux's allocator reuses the memory of smaller arrays
-    # instead of asking the system for it again each time.
+def reuse_memory() -> None:
+    """Once it has freed a block this large, Linux keeps the memory of smaller arrays for reuse."""
     np.empty(32_000_000, dtype=np.uint8)
+
+
+def _prepare_worker() -> None:
+    reuse_memory()
     _thread_pools()
     gc.freeze()  # the libraries stay loaded, so the garbage collector need not search them
 
