@@ -17,7 +17,7 @@ X, y = heart.X, heart.y
 def scores(models):
     # Each real fit takes its own processor time, which a stored one repeats exactly.
     splits = sb.splits.holdouts(y, repeats=2)
-    table = sb.score_splits(models, X, y, splits, lambda *_: {}, timed=True, jobs=1)
+    table = sb.score_splits(models, X, y, splits, lambda *_: {}, timed=True)
     print(table.groupby("model")["seconds"].sum().to_json(double_precision=15))
 """
 COX = 'scores({"Cox": sb.Cox()})'
@@ -45,15 +45,15 @@ def seconds(outputs):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no variable for the cache's place")
 def test_a_new_kernel_fits_only_what_is_new_and_says_where_the_rest_is(run, tmp_path):
-    said, first = run(SET_UP, COX)
+    said, first = run(SET_UP, 'scores({"Cox": sb.Cox(), "GAM": sb.PersonPeriodGAM()})')
     assert str(tmp_path / "cache" / "survbook") in said[0].data["text/markdown"].replace("\\", "")
-    assert len(list(tmp_path.glob("cache/survbook/*/*"))) == 1
+    assert len(list(tmp_path.glob("cache/survbook/*/*"))) == 2
 
     both = 'scores({"GLM": sb.PersonPeriodGLM(), "Cox": sb.Cox()})'
     _, again, added, changed = run(SET_UP, COX, both, f"X = X.drop(columns='age')\n{COX}")
     assert seconds(first)["Cox"] == seconds(again)["Cox"] == seconds(added)["Cox"]
     assert seconds(changed)["Cox"] != seconds(first)["Cox"]
-    assert len(list(tmp_path.glob("cache/survbook/*/*"))) == 3
+    assert len(list(tmp_path.glob("cache/survbook/*/*"))) == 4
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no variable for the cache's place")

@@ -82,6 +82,6 @@ def _is_data(source: Any) -> bool:
     if isinstance(source, int):  # a file that is already open
         return False
     path = Path(os.fsdecode(source))
-    is_installed = is_library(path) or path.is_relative_to(PACKAGE)
+    is_installed = is_library(path) or path.is_relative_to(PACKAGE) or str(path) in sys.path
     is_system = path.parts[1:2] in [("proc",), ("sys",), ("dev",)]
     return not (is_installed or is_system or path.suffix == ".py" or "__pycache__" in path.parts)
