@@ -1,4 +1,4 @@
-"""Each kind of outcome, and validation, through Python, a chapter and the report.
+"""Each kind of outcome, validation and formulas, through Python, a chapter and the report.
 
 python benchmarks/interfaces.py [PATIENTS...]
 
@@ -7,6 +7,7 @@ that whole chapter alone, and `survbook build` audits the file and writes its re
 Each time is that of a new process, from its imports to its last output.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,9 +17,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
+from matplotlib import get_cachedir
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 PREDICTORS, HORIZON = 10, 5
+FORMULA = ". - x0 + cr(x0) + x1:x2"
 FIT = "import survbook as sb; c = sb.load_cohort('study.yml'); cox = sb.Cox().fit(c.X, c.y); "
 # Each feature's chapter, the parameter that takes its cohort, the keys of its study file, and
 # its central work.
@@ -41,6 +44,12 @@ FEATURES = {
         {"entry": "entry", "patient": "id"},
         f"sb.Cox().fit(*sb.landmark_rows(c.X, c.y, [1, 2], {HORIZON}))",
     ),
+    "a formula, with missing values": (
+        "02_cox",
+        "cohort",
+        {"formula": FORMULA},
+        f"sb.Cox({FORMULA!r}).fit(c.X, c.y).joint_tests()",
+    ),
     "validation": (
         "13_validation",
         "cohort",
@@ -60,6 +69,8 @@ def simulated(feature, patients, seed):
     ends = np.column_stack([lost, event, other])
     table = X.assign(time=ends.min(axis=1).round(3) + 0.001, event=ends.argmin(axis=1))
     change = (table["time"] * random.uniform(0, 0.9, patients)).round(4)
+    if "missing" in feature:
+        return table.assign(x1=table["x1"].mask(random.random(patients) < 0.2))
     if feature == "delayed entry":
         return table.assign(entry=random.uniform(0, 1, patients).round(3)).query("entry < time")
     if feature == "start-stop rows":
@@ -71,7 +82,9 @@ def simulated(feature, patients, seed):
 
 def seconds(folder, *arguments):
     started = time.perf_counter()
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
+    environment = os.environ | {"XDG_CACHE_HOME": folder, "MPLCONFIGDIR": get_cachedir()}
+    command = [sys.executable, *arguments]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
     return time.perf_counter() - started
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import nbformat
 import papermill
+from matplotlib import get_cachedir
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 SLOW = 45  # seconds
@@ -43,13 +44,13 @@ def waits(notebook, folder):
 
 
 if __name__ == "__main__":
+    # Matplotlib's list of fonts is made once on a machine, so it is no part of the wait.
+    os.environ["MPLCONFIGDIR"] = get_cachedir()
     for path in sorted(NOTEBOOKS.glob("*.ipynb")):
         if sys.argv[1:] and int(path.name[:2]) not in map(int, sys.argv[1:]):
             continue
         with tempfile.TemporaryDirectory() as folder:
             os.environ["XDG_CACHE_HOME"] = folder
-            # Matplotlib's list of fonts is made once on a machine, so it is no part of the wait.
-            os.environ.setdefault("MPLCONFIGDIR", str(Path.home() / ".cache" / "matplotlib"))
             notebook = nbformat.read(path, 4)
             first, cold = waits(notebook, folder)
             said = f"{path.stem}: first exhibit {first:.1f} s, all {cold:.0f} s"
