@@ -40,7 +40,8 @@ def run(tmp_path, monkeypatch):
 
 
 def seconds(outputs):
-    return json.loads("".join(each.get("text", "") for each in outputs))
+    printed = "".join(each.get("text", "") for each in outputs)
+    return json.loads(printed.splitlines()[-1])  # a slow machine shows its progress first
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no variable for the cache's place")

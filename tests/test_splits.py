@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn.model_selection import cross_val_score
 
 import survbook as sb
@@ -40,3 +41,10 @@ def test_tsk_folds_of_rows_keep_a_patient_whole(heart):
     assert sum(len(test) for _, test in splits) == len(rows)
     for train, test in splits:
         assert set(rows["patient"][train]).isdisjoint(rows["patient"][test])
+
+
+@pytest.mark.parametrize("make", [sb.splits.holdouts, sb.splits.repeated_folds])
+@pytest.mark.parametrize("repeats", [0, "many"])
+def test_repeats_must_be_a_count(heart, make, repeats):
+    with pytest.raises(sb.InputError, match="repeats"):
+        make(heart.y, repeats=repeats)

@@ -137,11 +137,11 @@ def test_a_risk_starts_at_the_patient_s_own_entry(on_the_age_scale, capsys, tmp_
 
 
 def test_a_full_disk_leaves_the_earlier_file(patients, capsys, tmp_path, monkeypatch):
-    def fill_the_disk(*_):
+    def fill_the_disk(*_, **__):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     (tmp_path / "risks.csv").write_text("earlier")
     before = set(tmp_path.iterdir())
-    monkeypatch.setattr(os, "utime", fill_the_disk)  # the last step in writing the draft
+    monkeypatch.setattr(os, "utime", fill_the_disk)  # a step in writing the draft
     assert main(["predict", "new.csv", "--config", "study.yml", "--out", "risks.csv"]) == 1
     assert (tmp_path / "risks.csv").read_text() == "earlier" and set(tmp_path.iterdir()) == before

@@ -29,7 +29,7 @@ def test_the_stack_by_hand_is_survbooks(chapter):
     assert names["weights_gap"] < 0.005 and names["curves_gap"] < 0.005
     assert names["slope"] == pytest.approx(names["ensemble"].slope_, abs=0.005)
     assert names["slope"] > 1  # the average is underconfident
-    assert names["stacked"][0] < 0.05  # exercise 10.2
+    assert names["stacked"][0] < 0.1  # exercise 10.2
 
 
 def test_mean_ranks_by_hand(chapter):

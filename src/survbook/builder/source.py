@@ -87,7 +87,9 @@ def select(chapters: list[Chapter], only: Sequence[str | int]) -> list[Chapter]:
 
 def check_parameters(chapters: list[Chapter], given: dict[str, Any]) -> None:
     """Refuse a parameter that no chapter has, or a value of the wrong kind."""
-    defaults = {name: value for chapter in chapters for name, value in chapter.defaults.items()}
+    pairs = [pair for chapter in chapters for pair in chapter.defaults.items()]
+    # None says nothing of the kind, so another chapter's default comes first.
+    defaults = dict(pairs) | {name: value for name, value in pairs if value is not None}
     for name, value in given.items():
         if name not in defaults:
             raise unknown("parameter", name, defaults)

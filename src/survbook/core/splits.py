@@ -12,7 +12,7 @@ from sklearn.model_selection import (
 )
 from sklearn.utils import check_consistent_length
 
-from survbook.core.errors import InputError
+from survbook.core.errors import InputError, check_whole
 from survbook.core.expand import whole_periods
 from survbook.core.outcomes import as_outcome, last_rows, patient_codes, uses
 from survbook.core.time_grid import choose_periods
@@ -38,6 +38,7 @@ def repeated_folds(y: Any, folds: int = 5, repeats: int = 1, seed: int | None = 
     list of (train, test)
         Two arrays of row positions for each of the `folds * repeats` splits.
     """
+    check_whole(1, repeats=repeats)
     strata = _strata(y, smallest=folds)
     _check_folds(folds, len(strata))
     splitter = RepeatedStratifiedKFold if strata.any() else RepeatedKFold
@@ -60,6 +61,7 @@ def holdouts(y: Any, repeats: int = 100, test_size: float = 0.3, seed: int = 0) 
     list of (train, test)
         Two arrays of row positions for each split.
     """
+    check_whole(1, repeats=repeats)
     strata = _strata(y, smallest=2)
     splitter = StratifiedShuffleSplit(repeats, test_size=test_size, random_state=seed)
     return _rows_of(splitter.split(strata, strata), y)

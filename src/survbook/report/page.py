@@ -97,7 +97,8 @@ def _keep_results(folder: Path) -> None:
     runner.store.remove_outdated()
     say(
         f"*Experiments are kept in {text(folder)}, so that a second run is quick. You can delete",
-        "that folder at any time. Nothing is kept for a private cohort.*",
+        "that folder at any time. Nothing is kept once survbook has read a private file. If you",
+        "load private data in another way, write `page.start(cache=False)`.*",
     )
 
 
