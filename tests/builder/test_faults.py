@@ -14,15 +14,15 @@ import pytest
 from survbook.cli import main
 from survbook.files.paths import PACKAGE
 
-# It lies beside the notebook, and writes a line to the log for every fit.
+# It lies beside the notebook, and logs each fit as a folder, since a call that opens a file is
+# never stored.
 SLOW_MODEL = """
-import os, time
+import os, tempfile, time
 import survbook as sb
 
 class SlowCox(sb.Cox):
     def _fit(self, Z, y):
-        with open(os.environ["FIT_LOG"], "a") as log:
-            log.write(f"{os.getpid()}\\n")
+        tempfile.mkdtemp(prefix=f"{time.time_ns()}-{os.getpid()}-", dir=os.environ["FIT_LOG"])
         if os.path.exists(os.environ["FIT_BRAKE"]):
             time.sleep(0.08)
         super()._fit(Z, y)
@@ -44,9 +44,9 @@ FITS = 101
 
 class Book:
     def __init__(self, root):
-        self.root, self.log, self.brake = root, root / "fits.log", root / "brake"
+        self.root, self.log, self.brake = root, root / "fits", root / "brake"
         (root / "notebooks/slow_model.py").write_text(SLOW_MODEL)
-        self.log.touch()
+        self.log.mkdir()
         self.environment = os.environ | {
             "FIT_LOG": str(self.log),
             "FIT_BRAKE": str(self.brake),
@@ -72,7 +72,8 @@ class Book:
         self.brake.unlink()
 
     def fits(self):
-        return self.log.read_text().split()
+        """The process of each fit, in order."""
+        return [name.split("-")[1] for name in sorted(os.listdir(self.log))]
 
     def wait_for_fits(self, count):
         deadline = time.monotonic() + 120

@@ -101,6 +101,7 @@ def test_the_log_logistic_member_equals_lifelines_without_its_penalty(monkeypatc
     monkeypatch.setattr("survbook.models.log_logistic.PENALTY", 1e-7)
     X, y, times = heart.X[["age", "ejection_fraction"]], heart.y, [10, 100, 250]
     fitter = LogLogisticAFTFitter().fit(X.assign(time=y["time"], event=y["event"]), "time", "event")
-    ours = LogLogistic().fit(X, y).predict_survival(X, times)
+    model = LogLogistic().fit(X, y)
+    ours = model._regression(model._encode(X), np.array(times))  # before its calibration
     assert ours == pytest.approx(fitter.predict_survival_function(X, times).T.to_numpy(), abs=1e-3)
     assert np.ptp(ours[:, 1]) > 0.5  # one curve for everyone would not pass
