@@ -31,7 +31,7 @@ MODELS = {
     "Ensemble": sb.Ensemble(),
 }
 SIGNS = {"isbs": 1, "harrell_c": -1}  # so that the lowest score is the best
-# Ensemble's settings were developed on these. The other 17 were run once, afterwards.
+# Ensemble's settings were developed on these. The other 17 played no part in the choice.
 DEVELOPMENT = {
     *("aids.id", "bladder0", "cat_adoption", "check_times", "colrec", "dataFTR", "e1684", "gbsg"),
     *("hdfail", "liver", "metabric", "nafld1", "ova", "std", "tumor", "veteran", "wbc1"),
