@@ -90,6 +90,16 @@ def test_a_doubled_hazard_is_noticed_and_recalibration_finds_it():
 
 
 @pytest.mark.slow
+def test_the_validation_patients_do_not_reach_the_model_by_hand():
+    first, second = simulated(200, 0), simulated(200, 1)
+    changed = replace(second, X=second.X.copy())
+    changed.X.loc[100:, "time"] += 1
+    before, after = (run_on(first, each).names for each in (second, changed))
+    assert np.array_equal(before["fitted"].coef_, after["fitted"].coef_)
+    assert np.allclose(before["tested"]["risk"][:100], after["tested"]["risk"][:100])
+
+
+@pytest.mark.slow
 def test_risks_that_round_to_one_do_not_stop_the_check_by_hand():
     second = simulated(200, 1)
     second.X.loc[10:14, "time"] = [4.5, 5, 5.5, 6, 6.5]  # their survival is far below 1e-16
