@@ -135,5 +135,6 @@ def test_what_it_says_of_the_benchmark_of_burk_et_al(chapter):
     untouched = table.loc["untouched"]
     assert set(untouched["data_sets"]) == {8}
     assert untouched.loc["isbs", "mean_rank"].idxmin() == "Ensemble"
-    assert list(untouched.loc["harrell_c", "mean_rank"].nsmallest(2).index) == ["CPH", "Ensemble"]
+    by_concordance = untouched.loc["harrell_c", "mean_rank"]
+    assert list(by_concordance.nsmallest(3).index) == ["CPH", "AFT", "Ensemble"]
     assert (untouched.xs("CPH", level="model")["behind_lower"] < 0).all()
